@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 
 from benchmarks.clips import animate
 from benchmarks.turns import ENVIRONMENT
+from components.lab.report.runs import curve_of
 from components.runtime.folder import RunFolder
 from components.runtime.recorder import RECENT_GAMES
 
@@ -26,9 +27,9 @@ def train(run: RunFolder, seed: int, flags: list[str]) -> tuple[np.ndarray, np.n
     flags = [f"--seed={seed}", f"--run_dir={run.path}", f"--stop_score={GOAL}", "--eval.final_episodes=0", *flags]
     began = time.time()
     subprocess.run([sys.executable, "-m", "recipes.quick", *flags], env=ENVIRONMENT, check=True, capture_output=True)
-    seconds, scores = np.array([(game["seconds"], game["score"]) for game in run.rows("episodes")]).T
-    seconds += (run.path / "episodes.jsonl").stat().st_mtime - began - seconds[-1]  # its own clock omits start-up
-    return seconds, np.array([scores[: end + 1][-RECENT_GAMES:].mean() for end in range(len(scores))])
+    games = curve_of(run.rows("episodes"), "score").smoothed(RECENT_GAMES)
+    start_up = (run.path / "episodes.jsonl").stat().st_mtime - began - games.seconds[-1]  # its own clock omits this
+    return games.seconds + start_up, games.score
 
 
 def draw(curves: dict[int, tuple[np.ndarray, np.ndarray]], path: Path) -> None:

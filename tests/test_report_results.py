@@ -108,3 +108,9 @@ def test_a_comparison_over_games_writes_its_numbers():
     assert read_csv("edm") == [{"Game": "pong"}]
     assert Path("report_files/interquartile-mean.png").read_bytes().startswith(b"\x89PNG")
     assert Path("report_files/interquartile-mean.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_score_just_under_random_play_is_not_minus_zero():
+    make_seeds("dqn", [147.9], "space_invaders")
+    table = comparison.normalised_table(comparison.normalised(groups()))
+    assert table.rows == [["space_invaders", "148.0", "1,668.7", "0.0%"]]

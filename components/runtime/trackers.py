@@ -33,6 +33,13 @@ def objective(summary: dict[str, Any]) -> float | None:
     return summary["final"]["mean"] if summary.get("final") else summary.get("recent_score")
 
 
+def final_metrics(summary: dict[str, Any]) -> dict[str, Any]:
+    """What a finished run logs last. Local and hosted sweeps rank by the same names."""
+    final = {f"final_{key}": value for key, value in (summary.get("final") or {}).items() if key != "scores"}
+    value = objective(summary)
+    return final | ({} if value is None else {OBJECTIVE: value})
+
+
 class Tracker:
     """Does nothing, and imports nothing, unless the run asks for W&B."""
 
@@ -79,9 +86,7 @@ class Tracker:
         import wandb
 
         step = summary["steps"]
-        final = {f"final_{key}": value for key, value in (summary["final"] or {}).items() if key != "scores"}
-        value = objective(summary)
-        self.log({"step": step} | final | ({} if value is None else {OBJECTIVE: value}))
+        self.log({"step": step} | final_metrics(summary))
         with self._forgiving():
             about = {key: summary[key] for key in ("steps", "weights_sha256")}
             artifact = wandb.Artifact(f"weights-{self.run.id}", type="model", metadata=about)

@@ -16,6 +16,7 @@ from components.lab.report.tables import Number, Table, few
 
 MOST_PAIRED = 6
 """With more algorithms, the leader meets each of the others."""
+PERCENT = "z.1%"  # z, or a score just under random play would read -0.0%
 TOO_FEW = "No winner: too few seeds"
 _STATISTICS = {"IQM": estimates.interquartile_mean, "Median": estimates.median, "Mean": estimates.mean}
 
@@ -125,7 +126,7 @@ def normalised_table(scores: Mapping[str, Mapping[str, np.ndarray]]) -> Table:
         [
             game,
             *(Number(score, ",.1f") for score in references()[game]),
-            *(Number(float(each[game].mean()) if game in each else None, ".1%") for each in scores.values()),
+            *(Number(float(each[game].mean()) if game in each else None, PERCENT) for each in scores.values()),
         ]
         for game in sorted({game for each in scores.values() for game in each})
     ]
@@ -151,7 +152,7 @@ def aggregates(scores: Mapping[str, Mapping[str, np.ndarray]]) -> dict[str, dict
 
 def aggregate_table(found: Mapping[str, Mapping[str, Estimate]], games: Sequence[str]) -> Table:
     rows = [
-        [label, *(cell for one in each.values() for cell in (Number(one.value, ".1%"), interval_text(one, ".1%")))]
+        [label, *(cell for one in each.values() for cell in (Number(one.value, PERCENT), interval_text(one, PERCENT)))]
         for label, each in found.items()
     ]
     header = ["Algorithm", *(cell for name in _STATISTICS for cell in (name, f"{name} interval"))]

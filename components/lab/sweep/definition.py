@@ -10,7 +10,7 @@ from typing import Any
 from components.lab.sweep.document import choice, load, number, section
 from components.lab.sweep.parameters import Parameter, constant, read_parameters
 from components.runtime.folder import RunFolder
-from components.runtime.trackers import OBJECTIVE, objective
+from components.runtime.trackers import OBJECTIVE, final_metrics
 from registry import Refusal, flags
 
 MOST_TRIALS = 10_000
@@ -35,8 +35,7 @@ class Metric:
         rows: list[dict[str, Any]]
         if self.name in FINAL_METRICS:
             summary = folder.summary()
-            final = {f"final_{key}": value for key, value in (summary.get("final") or {}).items()}
-            rows = [final | {OBJECTIVE: objective(summary)}] if summary.get("status") == "finished" else []
+            rows = [final_metrics(summary)] if summary.get("status") == "finished" else []
         else:
             rows = folder.rows("episodes" if self.name in GAME_METRICS else "metrics")
         return [row[self.name] for row in rows if row.get(self.name) is not None]
