@@ -121,7 +121,9 @@ class _Builder:
         except ValueError:
             if setting.role and isinstance(value, str) and re.match(r"(?i)(?!nan$|inf)[a-z]", value):
                 return self.named_part(key, setting, value, old)
-            self.faults.append(f"--{key} takes {values.describe(setting.kinds)}, not {value!r}.")
+            takes = values.describe(setting.kinds)
+            fault = f"needs a value: {takes}" if value is True else f"takes {takes}, not {value!r}"  # a bare flag
+            self.faults.append(f"--{key} {fault}.")
             return None
         if isinstance(converted, int | float) and converted not in setting.range:
             self.faults.append(f"--{key} must be {setting.range}, not {value}.")

@@ -75,6 +75,7 @@ def test_only_an_earlier_reports_files_are_replaced():
         (["runs", "--out=runs/a/config.json"], "ends in .html"),
         (["runs", "--out=site/index.html/a.html"], "cannot write"),
         (["runs", "--out"], "--out needs a value"),
+        (["runs", "--published="], "--published needs a value"),
         (["runs", "--titel=x"], "Did you mean --title"),
         (["runs", "--score=high"], "--score takes a number"),
         (["runs", "--score=0,pong=18"], "pong=0,pong=18"),

@@ -2,27 +2,29 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from components.lab.arguments import split
+from components.lab.arguments import shows_help, split
 from components.lab.report.page import write_report
-from registry import Refusal, names, values
+from registry import Refusal, configure, values
 
-HELP = """\
-usage: rl-recipes report DIR... [--out=FILE] [--title=TEXT] [--score=SCORE] [--published=FILE]
+USAGE = """report DIR... [--flag=value ...]
 
-Compare runs, finished or not, in one page that opens offline. A DIR is a run, or a folder that holds runs.
+Compare runs, finished or not, in one page that opens offline. A DIR is a run, or a folder that holds runs."""
 
-  --out=report.html
-        The page. Its tables (Markdown, CSV, LaTeX) and figures (PNG, PDF) go in a folder beside it, report_files.
-        An earlier report there is replaced, and no other file is.
-  --title=TEXT
-        The page's heading.
-  --score=SCORE
-        The goal for "steps to a score": 18 for every game, or pong=0,pong=18,qbert=5000.
-  --published=FILE
-        Scores to show beside yours: a CSV file with the columns game, algorithm, and one for each source."""
-_FLAGS = ("out", "title", "score", "published")
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    out: str = "report.html"
+    """The page. Its tables (Markdown, CSV, LaTeX) and figures (PNG, PDF) go in a folder beside it, report_files.
+    An earlier report there is replaced, and no other file is."""
+    title: str = ""
+    """The page's heading."""
+    score: str | None = None
+    """The goal for "steps to a score": 18 for every game, or pong=0,pong=18,qbert=5000."""
+    published: str | None = None
+    """Scores to show beside yours: a CSV file with the columns game, algorithm, and one for each source."""
 
 
 def _goals(text: str) -> float | dict[str, list[float]]:
@@ -41,17 +43,13 @@ def _goals(text: str) -> float | dict[str, list[float]]:
 
 
 def command(arguments: Sequence[str]) -> None:
-    words, given = split(arguments)
-    folders = [Path(word) for word in words]
-    if given.keys() & {"help", "h"}:
-        print(HELP)
+    words, changes = split(arguments, Options)
+    if shows_help(changes, USAGE, Options()):
         return
-    known = [f"--{name}" for name in _FLAGS]
-    faults = [f"there is no flag --{key}. {names.hint(key, known)}" for key in given if key not in _FLAGS]
-    faults += [f"--{key} needs a value, as in --{key}=..." for key in _FLAGS if given.get(key) in (True, "")]
-    faults += [] if folders else ["name the runs to report, as in: rl-recipes report runs --out=report.html"]
-    if faults:
-        raise Refusal(*faults)
-    goals = _goals(given["score"]) if "score" in given else None
-    out, published = Path(given.get("out", "report.html")), given.get("published")
-    print(write_report(folders, out, title=given.get("title"), goals=goals, published=published))
+    options = configure(Options(), changes)
+    if empty := [f"--{key} needs a value, as in --{key}=..." for key, value in changes.items() if value == ""]:
+        raise Refusal(*empty)
+    if not words:
+        raise Refusal("name the runs to report, as in: rl-recipes report runs --out=report.html")
+    folders, goals = [Path(word) for word in words], _goals(options.score) if options.score else None
+    print(write_report(folders, Path(options.out), title=options.title, goals=goals, published=options.published))
