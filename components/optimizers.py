@@ -114,17 +114,25 @@ class _Adam(torch.optim.Adam):
 
 
 class _RMSProp(torch.optim.Optimizer):
+    """Each line takes all the weights at once, which on a GPU is one launch."""
+
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        for group in self.param_groups:
-            decay, centred = group["decay"], group["centred"]
-            for weight in group["params"]:
-                state, gradient = self.state[weight], weight.grad
-                if not state:
-                    state["square"] = torch.full_like(weight, 0.0 if centred else 1.0)
-                    state.update({"mean": torch.zeros_like(weight)} if centred else {})
-                square = state["square"].mul_(decay).addcmul_(gradient, gradient, value=1 - decay)
-                if centred:
-                    mean = state["mean"].lerp_(gradient, 1 - decay)
-                    square = square.addcmul(mean, mean, value=-1).clamp_(min=0)  # rounding can take it below zero
-                weight.addcdiv_(gradient, (square + group["eps"]).sqrt_(), value=-group["lr"])
+        (group,) = self.param_groups
+        weights, decay, centred = group["params"], group["decay"], group["centred"]
+        gradients, states = [each.grad for each in weights], [self.state[each] for each in weights]
+        for weight, state in zip(weights, states, strict=True):
+            if not state:
+                state["square"] = torch.full_like(weight, 0.0 if centred else 1.0)
+                state.update({"mean": torch.zeros_like(weight)} if centred else {})
+        squares: Any = [state["square"] for state in states]
+        torch._foreach_mul_(squares, decay)
+        torch._foreach_addcmul_(squares, gradients, gradients, value=1 - decay)
+        if centred:
+            means = [state["mean"] for state in states]
+            torch._foreach_lerp_(means, gradients, 1 - decay)
+            squares = torch._foreach_addcmul(squares, means, means, value=-1)
+            torch._foreach_clamp_min_(squares, 0)  # rounding can take it below zero
+        roots = torch._foreach_add(squares, group["eps"])
+        torch._foreach_sqrt_(roots)
+        torch._foreach_addcdiv_(weights, gradients, roots, value=-group["lr"])
