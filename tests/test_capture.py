@@ -1,4 +1,4 @@
-"""Captured updates, without a GPU.
+"""Captured acting and updates, without a GPU.
 
 A trace stands in for the CUDA graph. It too keeps tensors by address, freezes Python's numbers, and cannot read a
 value back. test_cuda.py makes the same comparison with real graphs.
@@ -18,14 +18,12 @@ from components import encoders, losses
 from components.runtime import capture
 from components.runtime.learner import Diverged
 from components.runtime.machine import Machine
-from components.runtime.objective import Result
 from registry import component
 
 
 def traced(compute, device):
     compute()
-    trace = make_fx(lambda: tuple(compute()))()
-    return lambda: Result(*trace())
+    return make_fx(compute)()
 
 
 @pytest.fixture
@@ -53,11 +51,12 @@ def trained(name, settings):
         ("ppo", {"optimizer.lr": 0.02}, 2),  # a scheduled clip that bites, and batches of 8 and 7
     ],
 )
-def test_captured_updates_are_the_ordinary_ones(as_on_a_gpu, name, settings, graphs):
+def test_a_captured_run_is_the_ordinary_one(as_on_a_gpu, name, settings, graphs):
     ordinary = trained(name, settings)
     as_on_a_gpu()
     captured = trained(name, settings)
     assert len(captured.learner.graphs.graphs) == graphs
+    assert len(captured.collector.actor.graphs.graphs) == 1
     assert_close(captured.weights(), ordinary.weights(), atol=1e-5, rtol=0)
     assert captured.learner.take_means() == pytest.approx(ordinary.learner.take_means(), abs=1e-5)
 
@@ -114,7 +113,7 @@ def test_a_network_that_a_graph_would_freeze_is_not_captured(as_on_a_gpu, monkey
     ordinary = trained("dqn", {})
     as_on_a_gpu()
     spared = trained("dqn", {})
-    assert not spared.learner.graphs.graphs
+    assert not spared.learner.graphs.graphs and not spared.collector.actor.graphs.graphs
     assert_close(spared.weights(), ordinary.weights(), atol=0, rtol=0)
 
 

@@ -5,7 +5,8 @@ import torch
 from tensordict import TensorDict
 
 from components.bundles import bundle
-from components.runtime.model import Model
+from components.runtime.capture import Graph, Graphs
+from components.runtime.model import Model, Tensors
 from components.runtime.stage import title
 from registry import Context, Refusal
 
@@ -13,19 +14,24 @@ from registry import Context, Refusal
 class Actor:
     """Acts on the mean of its models' outputs. It holds the models themselves, so its weights are never stale."""
 
-    def __init__(self, models: list[Model], context: Context) -> None:
+    def __init__(self, models: list[Model], context: Context, captures: bool = False) -> None:
         self.models, self.context = models, context
         self.head = context.recipe.head
+        self.graphs = Graphs[Tensors]("Acting") if captures else None
 
     @torch.no_grad()
     def outputs(self, observation: np.ndarray) -> TensorDict:
         """The head's outputs, on the CPU."""
         if not self.head.writes:
             return bundle({}, len(observation))
-        placed = self.models[0].place(torch.from_numpy(observation))
+        inputs, rows = {"observation": torch.from_numpy(observation)}, len(observation)
+        graph = self.graphs.find(rows, lambda: Graph(self._means, inputs, self.models)) if self.graphs else None
+        return bundle({key: each.cpu() for key, each in (graph or self._means)(inputs).items()}, rows)
+
+    def _means(self, inputs: Tensors) -> Tensors:
+        placed = self.models[0].place(inputs["observation"])
         results = [model(placed) for model in self.models]
-        means = {key: _mean([result[key] for result in results]).cpu() for key in self.head.writes}
-        return bundle(means, len(observation))
+        return {key: _mean([result[key] for result in results]) for key in self.head.writes}
 
     def __call__(self, observation: np.ndarray) -> TensorDict:
         """The outputs, with the proposed `action`."""

@@ -1,49 +1,31 @@
-"""Replaying an update's passes as one CUDA graph, in place of a hundred launches from Python."""
+"""Replaying a function of the networks as one CUDA graph, in place of a hundred launches from Python."""
 
 import logging
 import pickle
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
 from torch import nn
 
 from components.runtime.model import Model, Tensors
-from components.runtime.objective import Objective, Result
 from components.runtime.streams import GlobalStreams
-from registry import Context, Schedule
 
 log = logging.getLogger("rl_recipes")
+Result = TypeVar("Result")
 MOST_GRAPHS = 8
-"""There is one for each pair of networks and size of batch, and each keeps its own activations."""
+"""Updates need one for each pair of networks and size of batch, and each keeps its own activations."""
 _TORCH_ATTRIBUTES = set(vars(nn.Module()))
-
-
-class _Unavailable:
-    def __getattr__(self, name: str) -> Any:
-        raise RuntimeError("it uses the clock or its numpy stream")
-
-
-@dataclass(frozen=True)
-class _Replayed(Context):
-    """A graph would freeze a Python number, so here a schedule's value is a tensor that each replay refills."""
-
-    device: torch.device
-    scheduled: dict[Schedule, torch.Tensor]
-
-    def now(self, setting: float | Schedule) -> Any:
-        if callable(setting) and setting not in self.scheduled:
-            self.scheduled[setting] = torch.zeros((), device=self.device)
-        return self.scheduled[setting].clone() if callable(setting) else setting
 
 
 @contextmanager
 def refusing_to_wait() -> Iterator[None]:
     before = torch.cuda.get_sync_debug_mode()
-    torch.cuda.set_sync_debug_mode("error")
+    with warnings.catch_warnings(action="ignore"):  # that the mode is a prototype
+        torch.cuda.set_sync_debug_mode("error")
     try:
         yield
     finally:
@@ -91,7 +73,7 @@ def _put_back(module: nn.Module, saved: dict[str, Any]) -> bool:
 
 
 @contextmanager
-def _leaving_no_trace(models: tuple[Model, Model]) -> Iterator[None]:
+def _leaving_no_trace(models: Sequence[Model]) -> Iterator[None]:
     """Undo the trial passes, or a resumed run, which makes them again, would differ."""
     streams = GlobalStreams(models[0].device)
     modules = {module: _attributes(module) for model in models for module in model.network.modules()}
@@ -110,40 +92,34 @@ def _leaving_no_trace(models: tuple[Model, Model]) -> Iterator[None]:
             raise RuntimeError("it draws random numbers off the device")
 
 
-class _Graph:
-    def __init__(self, objective: Objective, inputs: Tensors, rows: int, *models: Model) -> None:
-        (learner, bootstrap), loss = models, objective.loss
-        if loss.built is not loss.part:
-            raise RuntimeError("the loss keeps state")
-        absent: Any = _Unavailable()
-        self.device, self.live = learner.device, loss.context
-        self.context = _Replayed(self.live.recipe, self.live.spec, absent, absent, self.device, {})
-        self.inputs = {key: each.to(self.device, copy=True) for key, each in inputs.items()}
-        with _leaving_no_trace((learner, bootstrap)):
-            self.replay = record(lambda: objective(self.inputs, rows, learner, bootstrap, self.context), self.device)
+class Graph(Generic[Result]):
+    """`compute`, for inputs of these shapes. Each call overwrites the tensors that the last one returned."""
+
+    def __init__(self, compute: Callable[[Tensors], Result], inputs: Tensors, models: Sequence[Model]) -> None:
+        device = models[0].device
+        self.inputs = {key: each.to(device, copy=True) for key, each in inputs.items()}
+        with _leaving_no_trace(models):
+            self.replay = record(lambda: compute(self.inputs), device)
 
     def __call__(self, inputs: Tensors) -> Result:
         for key, each in inputs.items():
             self.inputs[key].copy_(each, non_blocking=True)
-        for schedule, value in self.context.scheduled.items():
-            value.fill_(self.live.now(schedule))
         return self.replay()
 
 
-class Graphs:
+class Graphs(Generic[Result]):
     """Captures on first use. Whatever a graph would get wrong runs as ordinary Python, with the same results."""
 
-    def __init__(self, objective: Objective) -> None:
-        self.objective = objective
-        self.graphs: dict[tuple[int, Model, Model], _Graph] = {}
+    def __init__(self, work: str) -> None:
+        self.work = work
+        self.graphs: dict[Hashable, Graph[Result]] = {}
         self.capturing = True
 
-    def find(self, inputs: Tensors, rows: int, learner: Model, bootstrap: Model) -> _Graph | None:
-        key = (rows, learner, bootstrap)
+    def find(self, key: Hashable, capture: Callable[[], Graph[Result]]) -> Graph[Result] | None:
         if key not in self.graphs and self.capturing and len(self.graphs) < MOST_GRAPHS:
             try:
-                self.graphs[key] = _Graph(self.objective, inputs, *key)
+                self.graphs[key] = capture()
             except Exception as error:  # a real fault is raised again by the ordinary pass
-                log.info("Updates are slower without a CUDA graph, which this one cannot use: %s", error)
+                log.info("%s is slower without a CUDA graph, which this run cannot use: %s", self.work, error)
                 self.capturing = False
         return self.graphs.get(key)

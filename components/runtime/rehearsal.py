@@ -50,7 +50,8 @@ def rehearse(plan: Plan) -> None:
         _check_outputs(plan)
         training = Training(plan, _StillGames(plan.spec, recipe.env.count))
         training.start()
-        training.collector.random_steps, training.learner.graphs = 0, None
+        training.collector.random_steps = 0
+        training.learner.graphs = training.collector.actor.graphs = None
         for stage in (training.collector.exploration, training.returns, training.learner.loss):
             stage.faults = faults
         try:
