@@ -55,8 +55,7 @@ def test_a_captured_run_is_the_ordinary_one(as_on_a_gpu, name, settings, graphs)
     ordinary = trained(name, settings)
     as_on_a_gpu()
     captured = trained(name, settings)
-    assert len(captured.learner.graphs.graphs) == graphs
-    assert len(captured.collector.actor.graphs.graphs) == 1
+    assert len(captured.learner.graphs.held) == graphs + 1  # and one that acts
     assert_close(captured.weights(), ordinary.weights(), atol=1e-5, rtol=0)
     assert captured.learner.take_means() == pytest.approx(ordinary.learner.take_means(), abs=1e-5)
 
@@ -90,7 +89,7 @@ def test_a_loss_that_a_graph_would_freeze_is_not_captured(as_on_a_gpu, caplog, b
     as_on_a_gpu()
     with caplog.at_level(logging.INFO, "rl_recipes"):
         spared = trained("dqn", settings)
-    assert caplog.text.count("without a CUDA graph") == 1
+    assert caplog.text.count("without CUDA graphs") == 1
     assert all(map(torch.equal, spared.weights()[0].values(), ordinary.weights()[0].values()))
 
 
@@ -98,23 +97,34 @@ class Drifting(nn.Flatten):
     def __init__(self, by):
         super().__init__()
         self.by, self.calls, self.rng, self.level = by, 0, np.random.default_rng(0), nn.Buffer(torch.zeros(()))
+        self.plain = torch.zeros(())
 
     def forward(self, x):
+        if self.by == "plain tensor":
+            self.plain += 0.01
         if self.by == "counter":
             self.calls += 1
-        if self.by == "new buffer":
+        if self.by == "new buffer" or (self.by == "learning" and torch.is_grad_enabled()):
             self.level = self.level + 0.01
-        return super().forward(x) + self.calls / 100 + self.level + (self.rng.random() if self.by == "stream" else 0)
+        noise = self.rng.random() if self.by == "stream" else 0
+        return super().forward(x) + self.calls / 100 + self.level + self.plain + noise
 
 
-@pytest.mark.parametrize("by", ["counter", "new buffer", "stream"])
-def test_a_network_that_a_graph_would_freeze_is_not_captured(as_on_a_gpu, monkeypatch, by):
+@pytest.mark.parametrize("by", ["counter", "new buffer", "plain tensor", "stream", "learning"])
+@pytest.mark.parametrize("name", ["dqn", "a2c"])
+def test_a_network_that_a_graph_would_freeze_is_not_captured(as_on_a_gpu, monkeypatch, name, by):
     monkeypatch.setattr(encoders.MLP, "build", lambda *_: Drifting(by))
-    ordinary = trained("dqn", {})
+    ordinary = trained(name, {})
     as_on_a_gpu()
-    spared = trained("dqn", {})
-    assert not spared.learner.graphs.graphs and not spared.collector.actor.graphs.graphs
+    spared = trained(name, {})
+    assert not spared.collector.actor.graphs.held
     assert_close(spared.weights(), ordinary.weights(), atol=0, rtol=0)
+
+
+def test_a_network_whose_attributes_stay_as_they_are_is_captured(as_on_a_gpu, monkeypatch):
+    monkeypatch.setattr(encoders.MLP, "build", lambda *_: Drifting("nothing"))
+    as_on_a_gpu()
+    assert len(trained("dqn", {}).learner.graphs.held) == 2
 
 
 def test_divergence_is_found_by_the_end_of_its_turn(as_on_a_gpu):

@@ -32,11 +32,9 @@ def test_updates_agree_with_the_cpus():
 def test_graphs_are_captured_and_change_nothing(name):
     def weights(captured):
         training = started(name, small(name, PONG | {"precision": "fp32"}))
-        learner, actor = training.learner, training.collector.actor
-        if not captured:
-            learner.graphs = actor.graphs = None
+        training.learner.graphs.capturing = captured
         advance_to(training, 120)
-        assert not captured or (learner.graphs.graphs and actor.graphs.graphs)
+        assert (len(training.learner.graphs.held) >= 2) == captured
         return training.weights()
 
     torch.testing.assert_close(weights(captured=True), weights(captured=False), atol=1e-5, rtol=0)
@@ -63,7 +61,7 @@ def test_a_loss_that_reads_a_value_back_runs_without_a_graph():
         return advance_to(started("dqn", settings), 120)
 
     cpu, cuda = trained("cpu"), trained("cuda")
-    assert cuda.collector.actor.graphs.graphs and not cuda.learner.graphs.graphs
+    assert not cuda.learner.graphs.held
     torch.testing.assert_close(cuda.weights(), cpu.weights(), atol=1e-4, rtol=1e-3)
 
 

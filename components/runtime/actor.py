@@ -14,10 +14,10 @@ from registry import Context, Refusal
 class Actor:
     """Acts on the mean of its models' outputs. It holds the models themselves, so its weights are never stale."""
 
-    def __init__(self, models: list[Model], context: Context, captures: bool = False) -> None:
+    def __init__(self, models: list[Model], context: Context, graphs: Graphs | None = None) -> None:
         self.models, self.context = models, context
         self.head = context.recipe.head
-        self.graphs = Graphs[Tensors]("Acting") if captures else None
+        self.graphs = graphs or Graphs(capturing=False)
 
     @torch.no_grad()
     def outputs(self, observation: np.ndarray) -> TensorDict:
@@ -25,7 +25,8 @@ class Actor:
         if not self.head.writes:
             return bundle({}, len(observation))
         inputs, rows = {"observation": torch.from_numpy(observation)}, len(observation)
-        graph = self.graphs.find(rows, lambda: Graph(self._means, inputs, self.models)) if self.graphs else None
+        graph = self.graphs.find(("acting", rows), lambda: Graph(self._means, inputs, self.models))
+        # A graph reuses its outputs, so a rollout may keep only these copies.
         return bundle({key: each.cpu() for key, each in (graph or self._means)(inputs).items()}, rows)
 
     def _means(self, inputs: Tensors) -> Tensors:

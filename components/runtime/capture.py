@@ -17,7 +17,7 @@ from components.runtime.streams import GlobalStreams
 log = logging.getLogger("rl_recipes")
 Result = TypeVar("Result")
 MOST_GRAPHS = 8
-"""Updates need one for each pair of networks and size of batch, and each keeps its own activations."""
+"""One acts, and one learns for each pair of networks and size of batch. Each keeps its own activations."""
 _TORCH_ATTRIBUTES = set(vars(nn.Module()))
 
 
@@ -52,9 +52,9 @@ def record(compute: Callable[[], Result], device: torch.device) -> Callable[[], 
 
 
 def _attributes(module: nn.Module) -> dict[str, Any]:
-    """What a module holds beside its weights: each tensor itself, and anything else as bytes."""
-    own = {name: each for name, each in vars(module).items() if name not in _TORCH_ATTRIBUTES} | module._buffers
-    return {name: each if isinstance(each, torch.Tensor) else pickle.dumps(each) for name, each in own.items()}
+    """What a module holds beside its weights: each buffer itself, and anything else as bytes."""
+    own = {name: pickle.dumps(each) for name, each in vars(module).items() if name not in _TORCH_ATTRIBUTES}
+    return own | {name: pickle.dumps(None) if each is None else each for name, each in module._buffers.items()}
 
 
 def _put_back(module: nn.Module, saved: dict[str, Any]) -> bool:
@@ -107,19 +107,21 @@ class Graph(Generic[Result]):
         return self.replay()
 
 
-class Graphs(Generic[Result]):
-    """Captures on first use. Whatever a graph would get wrong runs as ordinary Python, with the same results."""
+class Graphs:
+    """One run's graphs, captured on first use. If any would be wrong, all give way to ordinary Python.
 
-    def __init__(self, work: str) -> None:
-        self.work = work
-        self.graphs: dict[Hashable, Graph[Result]] = {}
-        self.capturing = True
+    All, because an ordinary update may change something in a network that the acting graph has frozen.
+    """
+
+    def __init__(self, capturing: bool) -> None:
+        self.capturing = capturing
+        self.held: dict[Hashable, Graph[Any]] = {}
 
     def find(self, key: Hashable, capture: Callable[[], Graph[Result]]) -> Graph[Result] | None:
-        if key not in self.graphs and self.capturing and len(self.graphs) < MOST_GRAPHS:
+        if self.capturing and key not in self.held and len(self.held) < MOST_GRAPHS:
             try:
-                self.graphs[key] = capture()
+                self.held[key] = capture()
             except Exception as error:  # a real fault is raised again by the ordinary pass
-                log.info("%s is slower without a CUDA graph, which this run cannot use: %s", self.work, error)
-                self.capturing = False
-        return self.graphs.get(key)
+                log.info("This run is slower without CUDA graphs, which it cannot use: %s", error)
+                self.capturing, self.held = False, {}
+        return self.held.get(key)

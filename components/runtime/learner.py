@@ -33,7 +33,7 @@ class Learner:
         self.recipe = recipe = self.context.recipe
         self.loss = Wired(recipe.loss, context_for("loss"))
         self.objective, self.machine = Objective(self.loss), models[0].machine
-        self.graphs = Graphs[Result]("Learning") if self.machine.captures else None
+        self.graphs = Graphs(self.machine.captures)
         trained = [model.trainable for model in models[: recipe.target.trained]]
         self.optimizers = [recipe.optimizer.build(weights) for weights in trained if weights]
         self.totals = torch.zeros(len(recipe.loss.writes), device=models[0].device)
@@ -64,7 +64,7 @@ class Learner:
         self.last_observation = inputs.get("seen observation")
         inputs = self.machine.pinned(inputs)
         key = (rows, learner, bootstrap)
-        if self.graphs and (graph := self.graphs.find(key, lambda: UpdateGraph(self.objective, inputs, *key))):
+        if graph := self.graphs.find(key, lambda: UpdateGraph(self.objective, inputs, *key)):
             return graph(inputs)
         return self.objective(self.machine.sent(inputs), rows, learner, bootstrap, self.loss.context)
 
