@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 FLAGS ?= --stop_score=18
 
@@ -20,7 +20,8 @@ check: .venv/.developing
 install: .venv/.installed
 
 $(BIN)/python:
-	$(PYTHON) -c "import sys; sys.exit('Python 3.11 or later is needed: make PYTHON=python3.12' if sys.version_info < (3, 11) else 0)"
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 14))" || \
+		{ echo "Python 3.14 is needed. Install it, or name it: make PYTHON=/path/to/python3.14" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/python

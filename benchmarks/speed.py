@@ -10,7 +10,7 @@ import torch
 
 from benchmarks.turns import Timing, race
 
-Programs = dict[str, tuple[str, ...]]
+type Programs = dict[str, tuple[str, ...]]
 SB3: Programs = {"SB3": ("sb3",), "SB3 in processes": ("sb3", "processes")}
 ON_GPU = torch.cuda.is_available()  # only our Stable-Baselines3 program moves there, so the other peers sit out
 TIANSHOU: Programs = {} if ON_GPU else {"Tianshou": ("tianshou",)}

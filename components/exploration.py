@@ -73,7 +73,7 @@ class PersistentEpsilon(EpsilonGreedy):
     longest_steps: Annotated[int, Range(1, 100_000)] = 100
     """The longest repeat. 1 is plain ε-greedy."""
 
-    def build(self, context: Context) -> "_Repeats":
+    def build(self, context: Context) -> _Repeats:
         return _Repeats(self, context.recipe.env.count)
 
 

@@ -1,7 +1,6 @@
 """Small torch modules that parts share."""
 
 import math
-from typing import TypeVar
 
 import torch
 from torch import nn
@@ -10,10 +9,9 @@ from registry import Refusal
 
 MOST_LAYER_WEIGHTS = 100_000_000
 RELU_GAIN = math.sqrt(2)
-Weighted = TypeVar("Weighted", nn.Linear, nn.Conv2d)
 
 
-def orthogonal(layer: Weighted, gain: float = RELU_GAIN) -> Weighted:
+def orthogonal[Weighted: (nn.Linear, nn.Conv2d)](layer: Weighted, gain: float = RELU_GAIN) -> Weighted:
     """Orthogonal weights and zero biases. With PyTorch's default, most of a first convolution dies on Atari."""
     nn.init.orthogonal_(layer.weight, gain)
     if layer.bias is not None:

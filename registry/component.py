@@ -1,14 +1,12 @@
 """The `@component` decorator and the table of registered parts."""
 
-from __future__ import annotations
-
 import inspect
 import sys
 from abc import ABC
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Self, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, ClassVar, Self, dataclass_transform
 
 from registry import names
 from registry.errors import Refusal
@@ -33,12 +31,11 @@ class Component(ABC):  # noqa: B024  (each role has its own abstract methods)
         return iter(())
 
 
-C = TypeVar("C", bound=Component)
 _registered: dict[tuple[str, str], type[Component]] = {}
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
-def component(cls: type[C]) -> type[C]:
+def component[C: Component](cls: type[C]) -> type[C]:
     """Make a frozen, keyword-only dataclass of `cls`, and register it under its role."""
     if not issubclass(cls, Component) or Component in cls.__bases__:
         raise TypeError(f"{cls.__name__} must derive from a role, such as registry.Exploration.")

@@ -1,7 +1,5 @@
 """The plain values that the runtime and the parts hand to each other."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol

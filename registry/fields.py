@@ -1,14 +1,11 @@
 """What a dataclass says about each of its settings: type, range, default and help."""
 
-from __future__ import annotations
-
 import ast
 import dataclasses
 import inspect
 import itertools
 import math
 import textwrap
-import types
 import typing
 from dataclasses import dataclass
 from functools import cache
@@ -85,10 +82,12 @@ def _settings_of(cls: type) -> dict[str, Setting]:
 
 
 def _members(hint: Any) -> list[Any]:
+    if isinstance(hint, typing.TypeAliasType):
+        return _members(hint.__value__)
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin is Annotated:
         return _members(arguments[0]) + [each for each in arguments[1:] if isinstance(each, Range)]
-    if origin in (typing.Union, types.UnionType):
+    if origin is typing.Union:
         return [member for argument in arguments for member in _members(argument)]
     return [hint]
 
@@ -109,7 +108,7 @@ def _field_docs(cls: type) -> dict[str, str]:
         return {}
     try:
         body = ast.parse(textwrap.dedent(inspect.getsource(cls))).body[0].body  # type: ignore[attr-defined]
-    except (OSError, TypeError):  # typed at a prompt, so it has no source
+    except OSError, TypeError:  # typed at a prompt, so it has no source
         return {}
     return {
         ast.unparse(field.target): " ".join(str(after.value.value).split())

@@ -1,7 +1,5 @@
 """The roles: what the runtime asks of each kind of part."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, is_dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from registry import names, values
 from registry.component import Component, find, registered
@@ -12,8 +12,6 @@ from registry.context import Clock
 from registry.errors import Refusal
 from registry.fields import MOST_STEPS, Setting, settings_of
 from registry.roles import Schedule
-
-T = TypeVar("T")
 
 
 class Entry(NamedTuple):
@@ -66,12 +64,12 @@ def canonical(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
 
-def configure(node: T, changes: Mapping[str, Any]) -> T:
+def configure[T](node: T, changes: Mapping[str, Any]) -> T:
     """A recipe or part with `changes` made, and every setting converted and checked. Reports all faults at once."""
     return _Builder(changes).finish(type(node), node)
 
 
-def restore(cls: type[T], settings: Mapping[str, Any], modules: Mapping[str, str] | None = None) -> T:
+def restore[T](cls: type[T], settings: Mapping[str, Any], modules: Mapping[str, str] | None = None) -> T:
     """The recipe or part that `flatten` described. `modules` says, by slot, where each part was defined."""
     return _Builder(settings, modules).finish(cls, None)
 
@@ -84,7 +82,7 @@ class _Builder:
         self.seen: dict[str, Setting] = {}
         self.broken: list[str] = []  # slots whose part is unknown, so that their keys cannot be judged
 
-    def finish(self, cls: type[T], old: Any) -> T:
+    def finish[T](self, cls: type[T], old: Any) -> T:
         node = self.build(cls, old, "")
         self.faults += [self.unknown(key) for key in self.changes if not key.startswith(tuple(self.broken))]
         if self.faults:

@@ -44,7 +44,7 @@ def convert(value: Any, kinds: tuple[Any, ...]) -> Any:
     for kind in kinds:
         try:
             return _convert(value, kind)
-        except (ValueError, TypeError, KeyError):
+        except ValueError, TypeError, KeyError:
             continue
     raise ValueError(value)
 
@@ -78,7 +78,7 @@ def _number(value: Any) -> Decimal:
     multiple = _MULTIPLES.get(text[-1:])
     try:
         number = Decimal(text[:-1]) * multiple if multiple else Decimal(text)
-    except (InvalidOperation, ArithmeticError):
+    except InvalidOperation, ArithmeticError:
         raise ValueError(value) from None
     if not math.isfinite(number):
         raise ValueError(value)

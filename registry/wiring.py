@@ -21,7 +21,7 @@ class Edge(NamedTuple):
     reader: str
 
 
-Parts = dict[str, Component | type[Component]]
+type Parts = dict[str, Component | type[Component]]
 
 
 def _offers(parts: Parts) -> dict[str, dict[str, str]]:

@@ -90,7 +90,7 @@ def test_a_loss_that_a_graph_would_freeze_is_not_captured(as_on_a_gpu, caplog, b
     with caplog.at_level(logging.INFO, "rl_recipes"):
         spared = trained("dqn", settings)
     assert caplog.text.count("without CUDA graphs") == 1
-    assert all(map(torch.equal, spared.weights()[0].values(), ordinary.weights()[0].values()))
+    assert all(map(torch.equal, spared.weights()[0].values(), ordinary.weights()[0].values(), strict=True))
 
 
 class Drifting(nn.Flatten):

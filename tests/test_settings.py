@@ -1,7 +1,8 @@
 """Flags and settings, as people type them."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,7 @@ from support import recipe, recipe_names
 
 from components import heads, schedules
 from recipes import dqn
-from registry import Recipe, Refusal, configure, flags, flatten
+from registry import Range, Recipe, Refusal, configure, flags, flatten
 from registry.component import registered
 from registry.fields import help_of, settings_of
 from registry.settings import restore
@@ -74,6 +75,18 @@ def test_a_number_and_a_schedule_stand_in_for_each_other():
 def test_a_bad_flag_names_its_cause(argument, message):
     with pytest.raises(Refusal, match=message):
         typed(argument)
+
+
+def test_a_type_statement_gives_a_setting_its_kind_and_range():
+    type Width = Annotated[int, Range(1, 64)]
+
+    @dataclass(frozen=True)
+    class Options:
+        width: Width | None = None
+
+    assert configure(Options(), {"width": "32"}).width == 32
+    with pytest.raises(Refusal, match="at most 64"):
+        configure(Options(), {"width": "65"})
 
 
 def test_every_fault_is_reported_at_once():

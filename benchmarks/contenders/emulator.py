@@ -13,7 +13,7 @@ if __name__ == "__main__":
     count, game = int(sys.argv[1]), sys.argv[2]
     games = Atari(game=game).build(count, 84, usable_cores()).emulator  # started just as a run starts it
     games.reset()
-    actions = np.random.default_rng(0).integers(games.single_action_space.n, size=(1000, count))  # type: ignore[attr-defined]
+    actions = np.random.default_rng(0).integers(games.single_action_space.n, size=(1000, count))
     stopwatch = Stopwatch(0)
     for turn, row in enumerate(itertools.cycle(actions)):
         stopwatch.tick(turn * count)

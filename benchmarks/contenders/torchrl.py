@@ -19,7 +19,7 @@ from torchrl.envs import GymWrapper, SerialEnv
 from benchmarks.contenders import work
 from benchmarks.stopwatch import Stopwatch
 
-Learn = Callable[[TensorDict, int], None]
+type Learn = Callable[[TensorDict, int], None]
 
 
 class Trunk(modules.ConvNet):

@@ -51,7 +51,7 @@ class Atari(Env):
     def spec(self, screen_size: int) -> Spec:
         return Spec((screen_size, screen_size), "uint8", _action_names(self.game))
 
-    def build(self, count: int, screen_size: int, threads: int, filmed: bool = False) -> "AtariGames":
+    def build(self, count: int, screen_size: int, threads: int, filmed: bool = False) -> AtariGames:
         return AtariGames(self.settle(), count, screen_size, threads, filmed)
 
 

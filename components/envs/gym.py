@@ -1,7 +1,5 @@
 """Any gymnasium environment with discrete actions."""
 
-from __future__ import annotations
-
 import importlib
 from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any, Self

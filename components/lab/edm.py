@@ -118,7 +118,7 @@ def _environment(game: str, changes: dict[str, Any]) -> Env:
 
 
 def _row(width: int, game: str, *cells: str) -> str:
-    return game.ljust(width) + "".join(map(str.rjust, cells, (9, 10, 9, 20, 10, 20)))
+    return game.ljust(width) + "".join(map(str.rjust, cells, (9, 10, 9, 20, 10, 20), strict=True))
 
 
 def _cells(result: dict[str, Any]) -> list[str]:

@@ -35,7 +35,7 @@ class Prioritised(Uniform):
     floor: Positive = 1e-6
     """Added to each priority, so that every step can be drawn."""
 
-    def build(self, context: Context, returns: Callable[[TensorDict], None]) -> "PrioritisedBuffer":
+    def build(self, context: Context, returns: Callable[[TensorDict], None]) -> PrioritisedBuffer:
         return PrioritisedBuffer(self, context, returns)
 
 

@@ -65,7 +65,7 @@ class Uniform(Replay):
             min(self.capacity, context.recipe.last_step) * (share * context.spec.frame_bytes + STEP_OVERHEAD_BYTES)
         )
 
-    def build(self, context: Context, returns: Callable[[TensorDict], None]) -> "UniformBuffer":
+    def build(self, context: Context, returns: Callable[[TensorDict], None]) -> UniformBuffer:
         return UniformBuffer(self, context, returns)
 
 

@@ -5,7 +5,7 @@ import pickle
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +15,6 @@ from components.runtime.model import Model, Tensors
 from components.runtime.streams import GlobalStreams
 
 log = logging.getLogger("rl_recipes")
-Result = TypeVar("Result")
 MOST_GRAPHS = 8
 """One acts, and one learns for each pair of networks and size of batch. Each keeps its own activations."""
 _TORCH_ATTRIBUTES = set(vars(nn.Module()))
@@ -32,7 +31,7 @@ def refusing_to_wait() -> Iterator[None]:
         torch.cuda.set_sync_debug_mode(before)
 
 
-def record(compute: Callable[[], Result], device: torch.device) -> Callable[[], Result]:
+def record[Result](compute: Callable[[], Result], device: torch.device) -> Callable[[], Result]:
     """A function that repeats the kernels of `compute`. Raises if it reads a tensor back, before any capture."""
     with torch.cuda.device(device):
         torch.cuda.synchronize()
@@ -92,7 +91,7 @@ def _leaving_no_trace(models: Sequence[Model]) -> Iterator[None]:
             raise RuntimeError("it draws random numbers off the device")
 
 
-class Graph(Generic[Result]):
+class Graph[Result]:
     """`compute`, for inputs of these shapes. Each call overwrites the tensors that the last one returned."""
 
     def __init__(self, compute: Callable[[Tensors], Result], inputs: Tensors, models: Sequence[Model]) -> None:
@@ -117,7 +116,7 @@ class Graphs:
         self.capturing = capturing
         self.held: dict[Hashable, Graph[Any]] = {}
 
-    def find(self, key: Hashable, capture: Callable[[], Graph[Result]]) -> Graph[Result] | None:
+    def find[Result](self, key: Hashable, capture: Callable[[], Graph[Result]]) -> Graph[Result] | None:
         if self.capturing and key not in self.held and len(self.held) < MOST_GRAPHS:
             try:
                 self.held[key] = capture()

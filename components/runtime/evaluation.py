@@ -39,7 +39,7 @@ class Evaluator:
             model.load_state_dict(state)
             model.network.eval()
 
-    def moments(self, envs: int, name: tuple[str | int, ...], filmed: bool = False) -> Generator[Moment, None, None]:
+    def moments(self, envs: int, name: tuple[str | int, ...], filmed: bool = False) -> Generator[Moment]:
         """Play without end, on the random stream of that name. Close the iterator when done."""
         plan, recipe = self.plan, self.plan.recipe
         context = plan.context(Clock(recipe.steps, recipe.steps), "evaluation", *name)

@@ -28,7 +28,7 @@ class RunFolder:
         self.made = list(made)  # folders that we created, innermost first
 
     @classmethod
-    def fresh(cls, *words: str) -> "RunFolder":
+    def fresh(cls, *words: str) -> RunFolder:
         """A new folder under runs/, distinct from any that another process makes at the same moment."""
         stem = re.sub(r"[^\w.-]+", "_", "-".join([*words, time.strftime("%Y%m%d-%H%M%S")]))
         paths = (Path("runs", stem if attempt == 1 else f"{stem}-{attempt}") for attempt in itertools.count(1))

@@ -12,8 +12,8 @@ from components.layers import Bulk
 from components.runtime.machine import Machine
 from components.runtime.onednn import reroute
 
-Tensors = dict[str, torch.Tensor]
-Weights = Tensors
+type Tensors = dict[str, torch.Tensor]
+type Weights = Tensors
 
 
 def is_convolutional(network: nn.Module) -> bool:
@@ -94,7 +94,7 @@ class Model:
             torch._foreach_copy_(self.rounded, self.exact)
 
     @torch.no_grad()
-    def follow(self, leader: "Model", share: float) -> None:
+    def follow(self, leader: Model, share: float) -> None:
         """Move the weights `share` of the way to `leader`'s, and take its buffers."""
         for mine, theirs in zip(self.masters.values(), leader.masters.values(), strict=True):
             mine.copy_(theirs) if share == 1 else mine.lerp_(theirs, share)

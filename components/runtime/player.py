@@ -73,7 +73,7 @@ class Player:
         ended = outcome.terminated | outcome.truncated
         if not ended.any():
             return Step(outcome, after, [])
-        tallies = (self.score, self.length, ~outcome.terminated, self.rewarded, self.gained)
+        tallies: tuple[Any, ...] = (self.score, self.length, ~outcome.terminated, self.rewarded, self.gained)
         episodes = [Episode(int(env), *(each[env].item() for each in tallies)) for env in np.flatnonzero(ended)]
         self._begin(ended, outcome.start_frame)
         return Step(outcome, after, episodes)

@@ -110,7 +110,7 @@ def load(path: Path, verified: bool = False) -> dict[str, Any]:
     try:
         packed = torch.load(path, map_location="cpu", weights_only=True)
         version = packed["format_version"]
-    except (pickle.UnpicklingError, RuntimeError, KeyError, TypeError, IndexError):
+    except pickle.UnpicklingError, RuntimeError, KeyError, TypeError, IndexError:
         raise Damaged(
             f"{path} is damaged (it is not a file of ours that holds only tensors and plain values)"
         ) from None

@@ -30,7 +30,7 @@ class Job:
     """The run's folder, if the job is a run."""
 
 
-Ending = tuple[Job, str | None]
+type Ending = tuple[Job, str | None]
 """A job that has ended, and why it failed if it did."""
 
 

@@ -34,7 +34,7 @@ class Room:
     runs_per_gpu: int
 
     @classmethod
-    def here(cls, runs_per_gpu: int) -> "Room":
+    def here(cls, runs_per_gpu: int) -> Room:
         return cls(machine.usable_cores(), machine.usable_memory_bytes(), torch.cuda.device_count(), runs_per_gpu)
 
     def check(self, job: Job) -> None:

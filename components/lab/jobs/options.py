@@ -1,7 +1,7 @@
 """The flags that studies and sweeps share."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from components.lab.jobs.cluster import load_ray
 from registry import Range, Refusal, configure
@@ -24,10 +24,7 @@ class Options:
     """Check everything and say what would run, but start nothing."""
 
 
-T = TypeVar("T", bound=Options)
-
-
-def take_options(changes: dict[str, Any], kind: type[T]) -> T:
+def take_options[T: Options](changes: dict[str, Any], kind: type[T]) -> T:
     """Remove and return the command's own flags. Those left in `changes` are for the recipes."""
     own = {key: changes.pop(key) for key in settings_of(kind) if key in changes}
     if own.get("ray") is True:

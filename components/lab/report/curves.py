@@ -19,7 +19,7 @@ class Curve(NamedTuple):
     seconds: np.ndarray
     score: np.ndarray
 
-    def smoothed(self, window: int) -> "Curve":
+    def smoothed(self, window: int) -> Curve:
         """The mean of the last `window` scores, or of all of them while there are fewer."""
         totals = np.r_[0.0, self.score.cumsum()]
         ends = np.arange(1, len(totals))

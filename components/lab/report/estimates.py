@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-Sample = Sequence[np.ndarray]
+type Sample = Sequence[np.ndarray]
 RESAMPLES = 2_000
 LEVEL = 0.05
 FEWEST_SEEDS = 3

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from components.lab.report.runs import Run, Score
 from components.runtime.resume import FREE, FREE_GROUPS
 from registry.flags import show
 
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 MOST_LABEL_KEYS = 3
 _INCIDENTAL = {"seed", "run_dir", "env.game", *FREE} - {"stop_steps", "stop_score"}
 
@@ -61,7 +59,7 @@ class Group:
         return float(np.mean([score.mean for score in self.scores])) if self.scores else None
 
 
-def collect(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def collect[T, K: Hashable](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     """The items that share each key, in order of first appearance."""
     found = defaultdict(list)
     for item in items:

@@ -19,7 +19,7 @@ from components.lab.report.tables import Table, count, few
 from registry import Refusal, names
 
 log = logging.getLogger("rl_recipes")
-Goals = float | Mapping[str, float | Sequence[float]]
+type Goals = float | Mapping[str, float | Sequence[float]]
 
 
 def write_report(
