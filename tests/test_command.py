@@ -118,3 +118,16 @@ def test_refusals_change_nothing(capsys, monkeypatch, arguments, message):
     before = contents(".")
     assert message in refused(capsys, *arguments)
     assert contents(".") == before
+
+
+def test_native_code_is_muted_only_as_the_process_ends():
+    script = """
+import atexit, os, sys
+from components.lab.startup import freeze_loaded
+atexit.register(lambda: (os.write(2, b"leaked"), print("Python, late", file=sys.stderr)))
+freeze_loaded()
+os.write(2, b"native, early; ")
+sys.exit(2)
+"""
+    result = python("-c", script)
+    assert (result.returncode, result.stderr) == (2, "native, early; Python, late\n")

@@ -1,18 +1,32 @@
 """Starting quickly. Importing this loads no heavy library."""
 
+import atexit
 import gc
 import importlib
+import os
 import signal
 import sys
 
 
+def freeze_loaded() -> None:
+    """Never scan what is loaded by now for garbage, which would add over a second to the process's exit."""
+    gc.freeze()
+    atexit.register(_mute_native_code)
+
+
+def _mute_native_code() -> None:
+    """As the process ends, triton would list its frozen objects as leaks. Python's own messages still get out."""
+    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
 def load_for_good(*modules: str) -> None:
-    """Import libraries whose objects live as long as the process. Scanning those for garbage would only delay."""
+    """Import libraries whose objects live as long as the process."""
     gc.disable()
     try:
         for module in modules:
             importlib.import_module(module)
-        gc.freeze()
+        freeze_loaded()
     finally:
         gc.enable()
 

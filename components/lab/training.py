@@ -1,6 +1,5 @@
 """Training a recipe, from its own command line or from Python."""
 
-import gc
 import inspect
 import logging
 import shlex
@@ -11,6 +10,7 @@ from typing import Any
 
 import components.catalog  # noqa: F401
 from components.lab.report import write_report
+from components.lab.startup import freeze_loaded
 from components.lab.terminal import exit_statuses, show_messages
 from components.runtime import run
 from components.runtime.config import Origin
@@ -53,8 +53,8 @@ def reported(folder: RunFolder) -> RunFolder:
 
 def main(recipe: Recipe, arguments: Sequence[str] | None = None) -> None:
     """The command line of a recipe file."""
-    if arguments is None:  # the process is ours, and scanning the libraries for garbage would only delay its exit
-        gc.freeze()
+    if arguments is None:  # the process is ours
+        freeze_loaded()
     caller = inspect.currentframe().f_back.f_globals  # type: ignore[union-attr]
     module = module_name(caller["__name__"])
     run_command(
