@@ -8,7 +8,7 @@ import math
 import textwrap
 import typing
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from typing import Annotated, Any
 
 from registry.component import Component
@@ -25,6 +25,11 @@ class Range:
 
     def __contains__(self, value: float) -> bool:
         return (value > self.low if self.above else value >= self.low) and value <= self.high
+
+    def within(self, other: Range) -> Range:
+        """The values that both allow."""
+        low, above = max((self.low, self.above), (other.low, other.above))
+        return Range(low, min(self.high, other.high), above)
 
     def __str__(self) -> str:
         low = f"{'above' if self.above else 'at least'} {self.low:,}" if self.low > -math.inf else ""
@@ -76,15 +81,18 @@ def _settings_of(cls: type) -> dict[str, Setting]:
     settings = {}
     for field in dataclasses.fields(cls):
         members = _members(hints[field.name])
-        limits = next((each for each in members if isinstance(each, Range)), Range())
-        settings[field.name] = Setting(field, tuple(each for each in members if each is not limits), limits)
+        kinds = tuple(each for each in members if not isinstance(each, Range))
+        limits = reduce(Range.within, (each for each in members if isinstance(each, Range)), Range())
+        settings[field.name] = Setting(field, kinds, limits)
     return settings
 
 
 def _members(hint: Any) -> list[Any]:
-    if isinstance(hint, typing.TypeAliasType):
-        return _members(hint.__value__)
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if isinstance(alias := origin or hint, typing.TypeAliasType):
+        return _members(alias.__value__[arguments] if arguments else alias.__value__)
+    if origin in (tuple, list) and arguments and isinstance(arguments[0], typing.TypeAliasType):
+        return [origin[arguments[0].__value__, *arguments[1:]]]
     if origin is Annotated:
         return _members(arguments[0]) + [each for each in arguments[1:] if isinstance(each, Range)]
     if origin is typing.Union:

@@ -79,12 +79,18 @@ def test_a_bad_flag_names_its_cause(argument, message):
 
 def test_a_type_statement_gives_a_setting_its_kind_and_range():
     type Width = Annotated[int, Range(1, 64)]
+    type Maybe[T] = T | None
+    type Whole = int
 
     @dataclass(frozen=True)
     class Options:
-        width: Width | None = None
+        width: Maybe[Width] = None
+        narrow: Annotated[Width, Range(0, 8)] = 1
+        sizes: tuple[Whole, ...] = (8, 8)
 
-    assert configure(Options(), {"width": "32"}).width == 32
+    assert configure(Options(), {"width": "32", "sizes": "4,2"}) == Options(32, 1, (4, 2))
+    with pytest.raises(Refusal, match="at least 1 and at most 8"):
+        configure(Options(), {"narrow": "30"})
     with pytest.raises(Refusal, match="at most 64"):
         configure(Options(), {"width": "65"})
 
