@@ -23,7 +23,7 @@ from registry import component
 
 def traced(compute, device):
     compute()
-    return make_fx(compute)()
+    return torch.no_grad()(make_fx(compute)())
 
 
 @pytest.fixture
@@ -48,7 +48,8 @@ def trained(name, settings):
         ("rainbow", {}, 1),  # noise, and priorities read back
         ("qr_dqn", {"head.quantiles": 5}, 1),
         ("a2c", {}, 1),
-        ("ppo", {"optimizer.lr": 0.02}, 2),  # a scheduled clip that bites, and batches of 8 and 7
+        # A scheduled clip that bites, and batches of 8 and 7. At a clip of 0, torch's two clamps differ in slope.
+        ("ppo", {"optimizer.lr": 0.02, "loss.clip.end": 0.01}, 2),
     ],
 )
 def test_a_captured_run_is_the_ordinary_one(as_on_a_gpu, name, settings, graphs):
