@@ -1,6 +1,8 @@
-PYTHON ?= python$(shell cat .python-version)
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 FLAGS ?= --stop_score=18
+require_version = @$(1) -V | grep -qF "Python $(VERSION)." || { echo "Python $(VERSION) is needed. $(2)" >&2; exit 1; }
 
 .PHONY: train test check install
 
@@ -20,14 +22,15 @@ check: .venv/.developing
 install: .venv/.installed
 
 $(BIN)/python:
-	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 14))" || \
-		{ echo "Python 3.14 is needed. Install it, or name it: make PYTHON=/path/to/python3.14" >&2; exit 1; }
+	$(call require_version,$(PYTHON),Install it or name it: make PYTHON=/path/to/python$(VERSION))
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/python
+	$(call require_version,$(BIN)/python,Delete .venv and try again.)
 	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable .
 	touch $@
 
 .venv/.developing: pyproject.toml | $(BIN)/python
+	$(call require_version,$(BIN)/python,Delete .venv and try again.)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@ .venv/.installed
