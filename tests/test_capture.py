@@ -1,4 +1,4 @@
-"""Captured acting and updates, without a GPU.
+"""Captured updates, without a GPU.
 
 A trace stands in for the CUDA graph. It too keeps tensors by address, freezes Python's numbers, and cannot read a
 value back. test_cuda.py makes the same comparison with real graphs.
@@ -56,7 +56,7 @@ def test_a_captured_run_is_the_ordinary_one(as_on_a_gpu, name, settings, graphs)
     ordinary = trained(name, settings)
     as_on_a_gpu()
     captured = trained(name, settings)
-    assert len(captured.learner.graphs.held) == graphs + 1  # and one that acts
+    assert len(captured.learner.graphs.graphs) == graphs
     assert_close(captured.weights(), ordinary.weights(), atol=1e-5, rtol=0)
     assert captured.learner.take_means() == pytest.approx(ordinary.learner.take_means(), abs=1e-5)
 
@@ -90,7 +90,7 @@ def test_a_loss_that_a_graph_would_freeze_is_not_captured(as_on_a_gpu, caplog, b
     as_on_a_gpu()
     with caplog.at_level(logging.INFO, "rl_recipes"):
         spared = trained("dqn", settings)
-    assert caplog.text.count("without CUDA graphs") == 1
+    assert caplog.text.count("without a CUDA graph") == 1
     assert all(map(torch.equal, spared.weights()[0].values(), ordinary.weights()[0].values(), strict=True))
 
 
@@ -118,14 +118,14 @@ def test_a_network_that_a_graph_would_freeze_is_not_captured(as_on_a_gpu, monkey
     ordinary = trained(name, {})
     as_on_a_gpu()
     spared = trained(name, {})
-    assert not spared.collector.actor.graphs.held
+    assert not spared.learner.graphs.graphs
     assert_close(spared.weights(), ordinary.weights(), atol=0, rtol=0)
 
 
 def test_a_network_whose_attributes_stay_as_they_are_is_captured(as_on_a_gpu, monkeypatch):
     monkeypatch.setattr(encoders.MLP, "build", lambda *_: Drifting("nothing"))
     as_on_a_gpu()
-    assert len(trained("dqn", {}).learner.graphs.held) == 2
+    assert len(trained("dqn", {}).learner.graphs.graphs) == 1
 
 
 def test_divergence_is_found_by_the_end_of_its_turn(as_on_a_gpu):

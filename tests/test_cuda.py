@@ -32,9 +32,9 @@ def test_updates_agree_with_the_cpus():
 def test_graphs_are_captured_and_change_nothing(name):
     def weights(captured):
         training = started(name, small(name, PONG | {"precision": "fp32"}))
-        training.learner.graphs.capturing = captured
+        training.learner.graphs = training.learner.graphs if captured else None
         advance_to(training, 120)
-        assert (len(training.learner.graphs.held) >= 2) == captured
+        assert not captured or training.learner.graphs.graphs
         return training.weights()
 
     torch.testing.assert_close(weights(captured=True), weights(captured=False), atol=1e-5, rtol=0)
@@ -61,7 +61,7 @@ def test_a_loss_that_reads_a_value_back_runs_without_a_graph():
         return advance_to(started("dqn", settings), 120)
 
     cpu, cuda = trained("cpu"), trained("cuda")
-    assert not cuda.learner.graphs.held
+    assert not cuda.learner.graphs.graphs
     torch.testing.assert_close(cuda.weights(), cpu.weights(), atol=1e-4, rtol=1e-3)
 
 

@@ -5,8 +5,7 @@ import torch
 from tensordict import TensorDict
 
 from components.bundles import bundle
-from components.runtime.capture import Graph, Graphs
-from components.runtime.model import Model, Tensors
+from components.runtime.model import Model
 from components.runtime.stage import title
 from registry import Context, Refusal
 
@@ -14,25 +13,19 @@ from registry import Context, Refusal
 class Actor:
     """Acts on the mean of its models' outputs. It holds the models themselves, so its weights are never stale."""
 
-    def __init__(self, models: list[Model], context: Context, graphs: Graphs | None = None) -> None:
+    def __init__(self, models: list[Model], context: Context) -> None:
         self.models, self.context = models, context
         self.head = context.recipe.head
-        self.graphs = graphs or Graphs(capturing=False)
 
     @torch.no_grad()
     def outputs(self, observation: np.ndarray) -> TensorDict:
         """The head's outputs, on the CPU."""
         if not self.head.writes:
             return bundle({}, len(observation))
-        inputs, rows = {"observation": torch.from_numpy(observation)}, len(observation)
-        graph = self.graphs.find(("acting", rows), lambda: Graph(self._means, inputs, self.models))
-        # A graph reuses its outputs, so a rollout may keep only these copies.
-        return bundle({key: each.cpu() for key, each in (graph or self._means)(inputs).items()}, rows)
-
-    def _means(self, inputs: Tensors) -> Tensors:
-        placed = self.models[0].place(inputs["observation"])
+        placed = self.models[0].place(torch.from_numpy(observation))
         results = [model(placed) for model in self.models]
-        return {key: _mean([result[key] for result in results]) for key in self.head.writes}
+        means = {key: _mean([result[key] for result in results]).cpu() for key in self.head.writes}
+        return bundle(means, len(observation))
 
     def __call__(self, observation: np.ndarray) -> TensorDict:
         """The outputs, with the proposed `action`."""

@@ -1,10 +1,11 @@
-"""Replaying a function of the networks as one CUDA graph, in place of a hundred launches from Python."""
+"""Replaying an update's passes as one CUDA graph, in place of a hundred launches from Python."""
 
 import logging
 import pickle
 import warnings
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,32 @@ import torch
 from torch import nn
 
 from components.runtime.model import Model, Tensors
+from components.runtime.objective import Objective, Result
 from components.runtime.streams import GlobalStreams
+from registry import Context, Schedule
 
 log = logging.getLogger("rl_recipes")
 MOST_GRAPHS = 8
-"""One acts, and one learns for each pair of networks and size of batch. Each keeps its own activations."""
+"""There is one for each pair of networks and size of batch, and each keeps its own activations."""
 _TORCH_ATTRIBUTES = set(vars(nn.Module()))
+
+
+class _Unavailable:
+    def __getattr__(self, name: str) -> Any:
+        raise RuntimeError("it uses the clock or its numpy stream")
+
+
+@dataclass(frozen=True)
+class _Replayed(Context):
+    """A graph would freeze a Python number, so here a schedule's value is a tensor that each replay refills."""
+
+    device: torch.device
+    scheduled: dict[Schedule, torch.Tensor]
+
+    def now(self, setting: float | Schedule) -> Any:
+        if callable(setting) and setting not in self.scheduled:
+            self.scheduled[setting] = torch.zeros((), device=self.device)
+        return self.scheduled[setting].clone() if callable(setting) else setting
 
 
 @contextmanager
@@ -31,7 +52,7 @@ def refusing_to_wait() -> Iterator[None]:
         torch.cuda.set_sync_debug_mode(before)
 
 
-def record[Result](compute: Callable[[], Result], device: torch.device) -> Callable[[], Result]:
+def record(compute: Callable[[], Result], device: torch.device) -> Callable[[], Result]:
     """A function that repeats the kernels of `compute`. Raises if it reads a tensor back, before any capture."""
     with torch.cuda.device(device):
         torch.cuda.synchronize()
@@ -72,7 +93,7 @@ def _put_back(module: nn.Module, saved: dict[str, Any]) -> bool:
 
 
 @contextmanager
-def _leaving_no_trace(models: Sequence[Model]) -> Iterator[None]:
+def _leaving_no_trace(models: tuple[Model, Model]) -> Iterator[None]:
     """Undo the trial passes, or a resumed run, which makes them again, would differ."""
     streams = GlobalStreams(models[0].device)
     modules = {module: _attributes(module) for model in models for module in model.network.modules()}
@@ -91,36 +112,40 @@ def _leaving_no_trace(models: Sequence[Model]) -> Iterator[None]:
             raise RuntimeError("it draws random numbers off the device")
 
 
-class Graph[Result]:
-    """`compute`, for inputs of these shapes. Each call overwrites the tensors that the last one returned."""
-
-    def __init__(self, compute: Callable[[Tensors], Result], inputs: Tensors, models: Sequence[Model]) -> None:
-        device = models[0].device
-        self.inputs = {key: each.to(device, copy=True) for key, each in inputs.items()}
-        with _leaving_no_trace(models):
-            self.replay = record(lambda: compute(self.inputs), device)
+class _Graph:
+    def __init__(self, objective: Objective, inputs: Tensors, rows: int, *models: Model) -> None:
+        (learner, bootstrap), loss = models, objective.loss
+        if loss.built is not loss.part:
+            raise RuntimeError("the loss keeps state")
+        absent: Any = _Unavailable()
+        self.device, self.live = learner.device, loss.context
+        self.context = _Replayed(self.live.recipe, self.live.spec, absent, absent, self.device, {})
+        self.inputs = {key: each.to(self.device, copy=True) for key, each in inputs.items()}
+        with _leaving_no_trace((learner, bootstrap)):
+            self.replay = record(lambda: objective(self.inputs, rows, learner, bootstrap, self.context), self.device)
 
     def __call__(self, inputs: Tensors) -> Result:
         for key, each in inputs.items():
             self.inputs[key].copy_(each, non_blocking=True)
+        for schedule, value in self.context.scheduled.items():
+            value.fill_(self.live.now(schedule))
         return self.replay()
 
 
 class Graphs:
-    """One run's graphs, captured on first use. If any would be wrong, all give way to ordinary Python.
+    """Captures on first use. Whatever a graph would get wrong runs as ordinary Python, with the same results."""
 
-    All, because an ordinary update may change something in a network that the acting graph has frozen.
-    """
+    def __init__(self, objective: Objective) -> None:
+        self.objective = objective
+        self.graphs: dict[tuple[int, Model, Model], _Graph] = {}
+        self.capturing = True
 
-    def __init__(self, capturing: bool) -> None:
-        self.capturing = capturing
-        self.held: dict[Hashable, Graph[Any]] = {}
-
-    def find[Result](self, key: Hashable, capture: Callable[[], Graph[Result]]) -> Graph[Result] | None:
-        if self.capturing and key not in self.held and len(self.held) < MOST_GRAPHS:
+    def find(self, inputs: Tensors, rows: int, learner: Model, bootstrap: Model) -> _Graph | None:
+        key = (rows, learner, bootstrap)
+        if key not in self.graphs and self.capturing and len(self.graphs) < MOST_GRAPHS:
             try:
-                self.held[key] = capture()
+                self.graphs[key] = _Graph(self.objective, inputs, *key)
             except Exception as error:  # a real fault is raised again by the ordinary pass
-                log.info("This run is slower without CUDA graphs, which it cannot use: %s", error)
-                self.capturing, self.held = False, {}
-        return self.held.get(key)
+                log.info("Updates are slower without a CUDA graph, which this one cannot use: %s", error)
+                self.capturing = False
+        return self.graphs.get(key)

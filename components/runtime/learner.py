@@ -11,7 +11,6 @@ from components.runtime.capture import Graphs
 from components.runtime.model import Model, Weights, all_finite
 from components.runtime.objective import Objective, Result
 from components.runtime.stage import Wired, load_into, state_of
-from components.runtime.update_graph import UpdateGraph
 from registry import Context
 
 
@@ -33,7 +32,7 @@ class Learner:
         self.recipe = recipe = self.context.recipe
         self.loss = Wired(recipe.loss, context_for("loss"))
         self.objective, self.machine = Objective(self.loss), models[0].machine
-        self.graphs = Graphs(self.machine.captures)
+        self.graphs = Graphs(self.objective) if self.machine.captures else None
         trained = [model.trainable for model in models[: recipe.target.trained]]
         self.optimizers = [recipe.optimizer.build(weights) for weights in trained if weights]
         self.totals = torch.zeros(len(recipe.loss.writes), device=models[0].device)
@@ -63,8 +62,7 @@ class Learner:
         inputs, rows = self.objective.inputs(batch, self.augmenting), len(batch)
         self.last_observation = inputs.get("seen observation")
         inputs = self.machine.pinned(inputs)
-        key = (rows, learner, bootstrap)
-        if graph := self.graphs.find(key, lambda: UpdateGraph(self.objective, inputs, *key)):
+        if self.graphs and (graph := self.graphs.find(inputs, rows, learner, bootstrap)):
             return graph(inputs)
         return self.objective(self.machine.sent(inputs), rows, learner, bootstrap, self.loss.context)
 

@@ -30,7 +30,7 @@ class Training:
         self.returns = Wired(recipe.returns, self.context("returns"))
         self.buffer = recipe.replay.build(self.context("replay"), self.returns.apply)
         self.games = games or recipe.env.build(recipe.env.count, recipe.preprocessor.screen_size, plan.machine.threads)
-        actor = Actor(self.trained, self.context("head"), self.learner.graphs)
+        actor = Actor(self.trained, self.context("head"))
         exploration = Wired(recipe.exploration, self.context("exploration"))
         self.collector = Collector(self.games, actor, exploration, self.context("games"))
 

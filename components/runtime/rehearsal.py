@@ -50,7 +50,7 @@ def rehearse(plan: Plan) -> None:
         _check_outputs(plan)
         training = Training(plan, _StillGames(plan.spec, recipe.env.count))
         training.start()
-        training.collector.random_steps, training.learner.graphs.capturing = 0, False
+        training.collector.random_steps, training.learner.graphs = 0, None
         for stage in (training.collector.exploration, training.returns, training.learner.loss):
             stage.faults = faults
         try:
