@@ -13,6 +13,7 @@ import psutil
 
 from benchmarks.stopwatch import MARK
 
+type Variables = Mapping[str, str]
 ENVIRONMENT = dict(os.environ)
 """As it was before anything imported `components`, whose OpenMP setting is not the peers' own."""
 
@@ -31,11 +32,11 @@ class Timing:
 
 
 class _Contender:
-    def __init__(self, module: str, *arguments: str) -> None:
+    def __init__(self, variables: Variables, module: str, *arguments: str) -> None:
         self.timing, self.folder = Timing(), tempfile.TemporaryDirectory()
         self.process = subprocess.Popen(
             [sys.executable, "-m", f"benchmarks.contenders.{module}", *arguments],
-            env=ENVIRONMENT | {"TMPDIR": self.folder.name},
+            env={**ENVIRONMENT, **variables, "TMPDIR": self.folder.name},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -65,10 +66,15 @@ class _Contender:
         self.folder.cleanup()
 
 
-def race(programs: Mapping[str, Sequence[str]], repeats: int, seconds: float) -> dict[str, Timing]:
+def race(
+    programs: Mapping[str, Sequence[str]], repeats: int, seconds: float, variables: Mapping[str, Variables] = {}
+) -> dict[str, Timing]:
     """Each program is a module of `contenders` and its arguments. Memory is the most seen at the end of a turn."""
     with ExitStack() as stack:
-        contenders = {name: stack.enter_context(closing(_Contender(*each))) for name, each in programs.items()}
+        contenders = {
+            name: stack.enter_context(closing(_Contender(variables.get(name, {}), *each)))
+            for name, each in programs.items()
+        }
         for contender in contenders.values():
             contender.wait()
         for contender in list(contenders.values()) * repeats:

@@ -2,5 +2,6 @@
 
 import os
 
-# OpenMP reads this once, as torch loads. Left alone, its idle threads spin for long enough to starve the emulator.
-os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+# OpenMP reads this once, as torch loads. A thread that spins as it waits keeps a core from the emulator, or, when
+# another program is busy, from the very thread that it waits for.
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")
