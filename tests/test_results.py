@@ -50,7 +50,7 @@ def test_the_committed_runs_have_the_settings_that_their_recipes_still_have():
     assert paths
     for path in paths:
         config = json.loads(path.read_bytes())
-        study = assignment.study if path.parents[1].name == "assignment" else thesis.study
+        study = assignment.study if config["env.game"] == "space_invaders" else thesis.study
         recipe = configure(load_recipe(config["recipe"])[0], {**study.settings, **{key: config[key] for key in budget}})
         assert conflicts(RunFolder(path.parent), recipe) == []
 
