@@ -29,7 +29,7 @@ if __name__ == "__main__":
     variables = {spins: {"GOMP_SPINCOUNT": spins} for spins in options.spins}
     print("| Recipe | Machine |", " | ".join(options.spins), "|")
     for recipe in options.recipes:
-        for label, neighbour in {"idle": nullcontext, "one core busy": busy_core}.items():
-            with neighbour():
+        for label in ("idle", "one core busy"):
+            with nullcontext() if label == "idle" else busy_core():
                 timings = race(dict.fromkeys(options.spins, ("ours", recipe, "pong")), options.repeats, 1, variables)
             print("|", " | ".join([recipe, label, *map(str, timings.values())]), "|", flush=True)
